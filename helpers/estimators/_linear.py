@@ -22,7 +22,7 @@ Loss: TypeAlias = Callable[[NDArray, NDArray], tuple[NDArray, NDArray, Callable]
 def log_probabilities(scores: NDArray) -> NDArray:
     """Return the log of the softmax. A lone score is that of the second of two classes."""
     if scores.shape[1] == 1:
-        return -np.logaddexp(0, scores * [1, -1])
+        return np.minimum(np.hstack([-scores, scores]), 0) - np.log1p(np.exp(-np.abs(scores)))
     shifted = scores - scores.max(axis=1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
