@@ -1,6 +1,7 @@
 """Each way of making an experiment faster gives the answer of the slow way."""
 
 import json
+import tracemalloc
 
 import joblib
 import numpy as np
@@ -162,3 +163,19 @@ def test_a_dask_cluster_gives_the_same_table(pair):
 def test_the_benchmarks_page_shows_the_stored_results():
     page = report.PAGE.read_text(encoding="utf-8")
     assert report.rewrite(page, json.loads(report.RESULTS.read_text(encoding="utf-8"))) == page
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_no_copy_of_the_undrawn_rows_is_held_while_a_learner_is_fitted(form):
+    X = np.random.default_rng(0).random((2, 5000, 100))
+    data, held = (form(X[0]), X[0, :, 0] > 0.5, form(X[1]), X[1, :, 0] > 0.5), []
+
+    def gauge(rows):
+        held.append(tracemalloc.get_traced_memory()[0])
+        return rows
+
+    learner = make_pipeline(FunctionTransformer(gauge), LogisticRegression())
+    tracemalloc.start()
+    alpha_sweep(*data, alphas=[0.5], estimator=learner, n_test=100, **SIZES)
+    tracemalloc.stop()
+    assert max(held) < X.nbytes / 2

@@ -94,10 +94,11 @@ class Draws:
             )
         self.n_source, self.n_targets = n_source, n_targets
         self.n_test = n_test or len(self.y_target) - n_target
-        self.X, self.y = stack(X_source, X_target), np.concatenate([self.y_source, self.y_target])
+        self.X_source, self.X_target = X_source, X_target
+        self.y = np.concatenate([self.y_source, self.y_target])
         sides = np.repeat(["source", "target"], [len(self.y_source), len(self.y_target)])
         warn_of_two_codings(self.y, sides.astype(object), "target")
-        _warn_of_copies(*np.split(first_copies(self.X), [len(self.y_source)]))
+        _warn_of_copies(*np.split(first_copies(stack(X_source, X_target)), [len(self.y_source)]))
 
     def draw(self, seed: int, n_target: int) -> Draw:
         """Return the rows of the repeat with this seed."""
@@ -105,12 +106,15 @@ class Draws:
         source = _stratified_order(self.y_source, source_rng)[: self.n_source]
         target = len(self.y_source) + _stratified_order(self.y_target, target_rng)
         train, test = np.append(source, target[:n_target]), target[-self.n_test :]
+        # Stacked together, the training and test rows come in the same kind of container.
+        own = np.append(target[:n_target], test) - len(self.y_source)
+        X = stack(take(self.X_source, source), take(self.X_target, own))
         return Draw(
-            X=take(self.X, train),
+            X=take(X, np.arange(len(train))),
             y=self.y[train],
             is_target=train >= len(self.y_source),
             source_rows=source,
-            X_test=take(self.X, test),
+            X_test=take(X, np.arange(len(train), X.shape[0])),
             y_test=self.y[test],
             seed=seed,
         )
