@@ -25,6 +25,13 @@ def command_details(figures: Figures) -> str:
     return table(["command", "seconds"], rows)
 
 
+def book_details(figures: Figures) -> str:
+    commands = {name: seconds for name, seconds in figures.items() if name != "chapters"}
+    slowest_first = sorted(figures["chapters"].items(), key=lambda item: -item[1])
+    chapters = ", ".join(f"`{name}` {seconds}" for name, seconds in slowest_first)
+    return f"{command_details(commands)}\n\nSeconds for each chapter, two at a time: {chapters}."
+
+
 def threshold_details(figures: Figures) -> str:
     ours, theirs = figures["seconds"]["ours"], figures["seconds"]["scipy"]
     row = [f"{ours:.2f} s", f"{theirs:.2f} s", "equal" if figures["same"] else "different"]
@@ -78,7 +85,7 @@ DETAILS = {
     "adapt": adapt_details,
     "scaling": scaling_details,
     "thresholds": threshold_details,
-    "book": command_details,
+    "book": book_details,
     "book-corpora": command_details,
 }
 

@@ -106,7 +106,7 @@ def fresh_clone(data: str) -> Iterator[Callable[[str], tuple[float, str]]]:
 
 
 def book() -> Figures:
-    """Time a new reader's commands, in their order."""
+    """Time a new reader's commands, in their order, and each chapter of `make book`."""
     steps = {
         "`make read`, with its install": "make read",
         "`make book`": "make book",
@@ -115,7 +115,10 @@ def book() -> Figures:
         "`make test`": "make test",
     }
     with tempfile.TemporaryDirectory() as empty, fresh_clone(empty) as timed:
-        return {name: timed(command)[0] for name, command in steps.items()}
+        done = {name: timed(command) for name, command in steps.items()}
+    chapters = re.findall(r"^\[\d+/\d+\] (\S+): (\d+) s$", done["`make book`"][1], re.MULTILINE)
+    figures: Figures = {name: seconds for name, (seconds, _) in done.items()}
+    return figures | {"chapters": {name: int(seconds) for name, seconds in chapters}}
 
 
 def book_with_corpora() -> Figures:
